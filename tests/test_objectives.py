@@ -232,6 +232,8 @@ SHAPES = {
     "decay": (lambda x: (np.exp(-x) - 0.5) ** 2, lambda x: (1 - 2 * np.exp(-x)) * np.exp(-x)),
     "bump": (lambda x: -np.exp(-x * x), lambda x: 2 * x * np.exp(-x * x)),
     "kink": (lambda x: abs(x - 0.3), lambda x: np.sign(x - 0.3)),
+    "softplus": (lambda x: np.logaddexp(0, 3 * x), lambda x: 3 / (1 + np.exp(-3 * x))),
+    "parabola": (lambda x: (x - 1) ** 2 + 2, lambda x: 2 * (x - 1)),
 }
 PLACES = np.random.default_rng(0).uniform(-2, 2, 15)
 
@@ -285,7 +287,7 @@ DATA = np.random.default_rng(0).normal(size=(2, 200)).astype("float32")
 )
 @pytest.mark.parametrize("rule", [GradientDescent(0.1), GradientDescent(10), RMSProp(10)])
 def test_kinks_plains_minima_and_blow_ups_do_not_stop_a_run(function, rule):
-    for start in ((-2, 1.5), (0, 0)):
+    for start in ((-2, 1.5), (0, 0), (-29.7514, 34.3265)):
         run = minimize(function, rule, start=start, steps=40)
         assert run.diverged or run.steps[-1] == 40
 
@@ -293,3 +295,60 @@ def test_kinks_plains_minima_and_blow_ups_do_not_stop_a_run(function, rule):
 def test_a_turned_saddle():
     assert saddle().name == "x² − y²"
     assert saddle(45).loss(turn((1, 2), 45)) == pytest.approx(-3)
+
+
+@pytest.mark.parametrize("lift", [0, 100])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_a_smooth_penalty_does_not_hide_a_float32_loss(shape, lift):
+    f, slope = SHAPES[shape]
+
+    def penalised(x):
+        return float(f(np.float32(x)) + np.float32(lift)) + 0.05 * x * x
+
+    def gradient(x):
+        return slope(x) + 0.1 * x
+
+    for x in PLACES:
+        assert Objective(penalised, gradient).gradient(x) == gradient(x)
+        try:
+            (found,) = Objective(penalised).gradient(x)
+        except ValueError as error:  # Nearly level ground, high up, is beyond float32.
+            assert lift and abs(gradient(x)) < 0.05 and "too rough" in str(error)
+        else:
+            assert found == pytest.approx(gradient(x), rel=0.01, abs=2e-3)
+
+
+def test_a_smooth_penalty_does_not_hide_a_rounded_loss():
+    def penalised(x):
+        return round((x - 3) ** 2, 6) + 0.1 * x * x
+
+    run = minimize(penalised, GradientDescent(0.1), start=1, steps=60)
+    assert run.path[-1, 0] == pytest.approx(3 / 1.1, abs=1e-3)
+
+
+@pytest.mark.parametrize("lift", [1e10, 1e13, 1e15])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_a_lifted_function_gets_its_slope_or_a_refusal(shape, lift):
+    f, slope = SHAPES[shape]
+    for x in PLACES:
+        try:
+            (found,) = Objective(lambda x: lift + f(x)).gradient(x)
+        except ValueError as error:
+            assert lift > 1e10 and "too rough" in str(error)
+        else:
+            assert found == pytest.approx(slope(x), rel=0.03, abs=0.01)
+
+
+@pytest.mark.parametrize("frequency", [50, 500, 1e4, 1e6])
+def test_a_fine_ripple_is_not_taken_for_rounding(frequency):
+    bumpy = Objective(lambda x: x * x + np.sin(frequency * x) / frequency)
+    expected = 2 * PLACES + np.cos(frequency * PLACES)
+    assert_allclose(bumpy.gradient(PLACES[:, None]).ravel(), expected, rtol=1e-3)
+
+
+def test_a_function_may_refuse_a_nudge():
+    def positive_only(x):
+        assert x > 0
+        return x - math.log(x)
+
+    assert Objective(positive_only).gradient(1e-6) == pytest.approx(1 - 1e6, rel=1e-6)

@@ -1,53 +1,120 @@
-"""Measure a function's slopes from its heights. A slope is good if two nudges agree on it."""
+"""Measure a function's slopes from its heights.
+
+Nudge a parameter to either side, and again by a longer nudge. If one parabola fits all five
+heights, its slope is the function's. If not, try another length.
+"""
 
 import math
 from collections.abc import Callable, Iterator
-from functools import partial
-from typing import NamedTuple
+from itertools import islice, takewhile
 
 import numpy as np
 
 from course_utils.inputs.numbers import Array
 
 Function = Callable[[Array], float]
-Rise = Callable[[float], float]  # the change in height at a distance along a line
 
-# The first nudge balances rounding against curvature, for float64 and parameters near 1.
-FIRST_NUDGE = 6e-6
-# The ratio between nudges is far from any simple fraction, so that rounded heights seldom agree.
+# The ratio between nudges is far from any simple fraction, so that rounded heights seldom fit.
 RATIO = 2 + math.sqrt(5)
 
 
-class Reading(NamedTuple):
-    slope: float
-    bend: float  # how far the slope on either side alone is from that
-    doubt: float = 0.0  # how far the next nudge's slope was from this one
-    is_good: bool = True
+class Ladder:
+    """The ground along one line through a point. The nudge on rung k is RATIOᵏ times the usual."""
 
-    @property
-    def steepness(self) -> float:
-        return max(abs(self.slope), self.bend)
+    def __init__(self, f: Function, point: Array, height: float, direction: Array) -> None:
+        self._f, self._point, self._height, self._direction = f, point, height, direction
+        self._x = float(abs(point * direction).max())
+        self._usual = max(1e-3, 1e-9 * self._x)
+        if 0 < self._x < self._usual and abs(self._rise(self._usual)) > abs(height):
+            self._usual = max(1e-3 * self._x, 1e-30)  # The whole problem is tiny.
+        longest = max(1, self._x, 1e-3 * math.cbrt(abs(height)))
+        self._top = math.ceil(math.log(longest / self._usual, RATIO))
+        self._rungs: dict[int, tuple[float, float]] = {}
+
+    def nudge(self, k: int) -> float:
+        return (self._x + self._usual * RATIO**k) - self._x  # as far as x can really move
+
+    def rung(self, k: int) -> tuple[float, float]:
+        """The slope between the two sides, and how far either side alone bends from that."""
+        if k not in self._rungs:
+            nudge = self.nudge(k)
+            up, down, width = self._rise(nudge), self._rise(-nudge), 2 * nudge or math.inf
+            self._rungs[k] = (up - down) / width, (up + down) / width
+        return self._rungs[k]
+
+    def steepness(self, k: int) -> float:
+        slope, bend = self.rung(k)
+        return abs(slope) + abs(bend)
+
+    def misfit(self, k: int) -> float:
+        """On a parabola the next rung has the same slope, and RATIO times the bend."""
+        (slope, bend), (far_slope, far_bend) = self.rung(k), self.rung(k + 1)
+        return abs(slope - far_slope) + abs(bend - far_bend / RATIO)
+
+    def fits(self, k: int, share: float = 0.01) -> bool:
+        return self.misfit(k) < share * self.steepness(k)
+
+    def best_rung(self) -> int | None:
+        """Rounding needs longer nudges, and a sharp turn shorter ones. None if nothing fits."""
+        shorter = takewhile(lambda k: k == 0 or self.steepness(k + 1) != 0, range(0, -30, -1))
+        fine = next((k for k in shorter if self.fits(k, 1e-4)), None)
+        # Smooth ground fits better by degrees. A sudden fit may lie between two steps of rounding.
+        if fine == 0 or (fine and self.misfit(fine) > 1e-3 * self.misfit(fine + 1)):
+            return fine
+        longer = range(1, self._top)
+        helpful = takewhile(lambda k: k == 1 or 2 * self.misfit(k) < self.misfit(0), longer)
+        k = min(0, *helpful, key=self.misfit)
+        is_confirmed = k > 0 and (self.fits(k - 1, 0.2) or self.fits(k + 1, 0.2))
+        if self.steepness(0) and self.fits(k, 0.2 if is_confirmed else 0.01):
+            return k
+        rough = filter(self.fits, range(min(self._rungs), self._top))
+        return fine or min(islice(rough, 4), key=self.misfit, default=None)
+
+    def slope(self) -> tuple[float, float]:
+        """The slope, and how much of a slope coarse rounding could be hiding."""
+        if (k := self.best_rung()) is not None:
+            near, far = self.rung(k)[0], self.rung(k + 1)[0]
+            slope = near + (near - far) / (RATIO**2 - 1)  # A cubic's error cancels.
+            is_sure = self.fits(k) or self.misfit(k) < 1e-9 * self.steepness(self._top)
+            return slope, 0 if is_sure else self.misfit(k)
+        # So this is a kink or level ground. Use the shortest nudge that is well clear of rounding.
+        rises = {k: self.steepness(k) * self.nudge(k) for k in sorted(self._rungs)}
+        if not (moving := [k for k in rises if rises[k] > 0]):
+            return self.rung(0)[0], 0
+        grain = self._grain(self.nudge(moving[0]))
+        k = next((k for k in rises if not rises[k] < 1e4 * grain), moving[-1]) - 2
+        size = max(rises[moving[0]], min(1, max(abs(self._height), rises[moving[-1]])))
+        if grain <= 1e-5 * size:
+            return self.rung(k)[0], 0
+        return self.rung(k)[0], self.misfit(k) + grain / (self.nudge(k) or math.inf)
+
+    def _rise(self, distance: float) -> float:
+        try:
+            return self._f(self._point + distance * self._direction) - self._height
+        except Exception:  # The run never went there, and the function may refuse to.
+            return math.nan
+
+    def _grain(self, distance: float) -> float:
+        """The first change in height within `distance`: a step if it is rounded, or else nil."""
+        level, moved = 0.0, distance if self._rise(distance) else -distance
+        for _ in range(24):
+            middle = (level + moved) / 2
+            level, moved = (level, middle) if self._rise(middle) else (middle, moved)
+        return abs(self._rise(moved))
 
 
 @np.errstate(all="ignore")
 def numerical_gradient(f: Function, point: Array) -> Array:
-    here = f(point)
-
-    def rise(i: int, distance: float) -> float:
-        moved = point.copy()
-        moved[i] += distance
-        return f(moved) - here
-
-    readings = [_measure(partial(rise, i), x, here) for i, x in enumerate(point.tolist())]
-    slopes = np.array([reading.slope for reading in readings])
-    # A poor reading will do if its doubt is small beside the whole gradient.
-    doubt = max((reading.doubt for reading in readings if not reading.is_good), default=0)
-    if math.isfinite(here) and f(point) != here:
+    if not math.isfinite(height := f(point)):
+        return np.full(len(point), np.nan)
+    axes = (np.eye(1, len(point), i)[0] for i in range(len(point)))
+    slopes, hidden = np.transpose([Ladder(f, point, height, axis).slope() for axis in axes])
+    if f(point) != height:
         fault = "gives a different value each time, so its slope cannot be measured"
-    elif doubt > 0.02 * np.abs(slopes).max():
+    elif hidden.max() > 0.02 * np.abs(slopes).max():
         fault = f"is too rough near {_text(point)} for its slope to be measured"
     else:
-        return slopes
+        return np.array(slopes)
     raise ValueError(f"The objective {fault}: give the gradient too, as in Objective(f, gradient).")
 
 
@@ -58,15 +125,17 @@ def verify_gradient(f: Function, gradient: Callable[[Array], Array], start: Arra
         return
     for point, direction, what in _probes(start):
         try:
-            claimed, found = gradient(point) @ direction, _measure_along(f, point, direction)
+            ladder = Ladder(f, point, f(point), direction)
+            claimed, k = gradient(point) @ direction, ladder.best_rung()
         except Exception:  # It may refuse to go there. A real fault raises again in the run.
             continue
-        # At a kink, any slope between those of the two sides is fair.
-        slack = found.bend + 1e-3 * found.steepness + 10 * found.doubt
-        if found.is_good and 0 < slack < abs(claimed - found.slope):
+        if k is None:  # At a kink, more than one slope is fair.
+            continue
+        found, bend = ladder.rung(k)
+        if abs(claimed - found) > abs(bend) + 1e-3 * abs(found) + 10 * ladder.misfit(k):
             raise ValueError(
                 f"The gradient disagrees with the function: at {_text(point)} its {what} is "
-                f"{claimed:.5g}, but the function's slope there is {found.slope:.5g}."
+                f"{claimed:.5g}, but the function's slope there is {found:.5g}."
             )
 
 
@@ -78,71 +147,6 @@ def _probes(start: Array) -> Iterator[tuple[Array, Array, str]]:
         for i in range(0, size, math.ceil(size / 8)):
             yield point, np.eye(1, size, i)[0], f"entry {i}"
     yield nearby, np.sin(np.arange(1.0, size + 1)), "slope along a slanted line"  # every entry
-
-
-def _measure_along(f: Function, point: Array, direction: Array) -> Reading:
-    here = f(point)
-    return _measure(lambda d: f(point + d * direction) - here, max(abs(point * direction)), here)
-
-
-def _measure(rise: Rise, x: float, height: float) -> Reading:
-    """Try the usual nudge, then shorter ones, then longer ones, until two neighbours agree."""
-    if not math.isfinite(height):
-        return Reading(math.nan, math.nan)
-    first = max(FIRST_NUDGE, 1e-9 * abs(x))
-    if 0 < abs(x) < first and abs(rise(first)) > abs(height) / 2:  # The whole problem is tiny.
-        first = max(FIRST_NUDGE * abs(x), 1e-30)
-    longest = max(1, abs(x), 1e-3 * math.cbrt(abs(height)))
-    readings: dict[int, Reading] = {}
-
-    def read(k: int) -> Reading:
-        if k not in readings:
-            nudge = first * RATIO**k
-            up, down, width = rise(nudge), rise(-nudge), (x + nudge) - (x - nudge) or math.nan
-            readings[k] = Reading((up - down) / width, abs(up + down) / width)
-        return readings[k]
-
-    def rungs() -> Iterator[int]:
-        for k in range(0, -24, -1):
-            if read(k).steepness == 0:
-                break
-            yield k
-        yield from range(1, int(math.log(longest / first, RATIO)))
-
-    candidates: list[Reading] = []
-    for k in rungs():
-        near, far = read(k), read(k + 1)
-        if near.steepness == 0 and not candidates:
-            if far.steepness != 0 and _is_level(rise, first * RATIO ** (k + 2)):
-                return near
-            continue
-        # Two steep walls can round to the same height, so there is always a little doubt.
-        doubt = max(abs(near.slope - far.slope), 1e-7 * near.steepness)
-        growth = far.steepness - near.steepness
-        # Across a jump or a spike, the longer nudge finds it less steep.
-        is_even = near.steepness > 0 and growth > -0.3 * near.steepness
-        # At a minimum the slope is nil, so a parabola's own growth is the yardstick there.
-        yardstick = abs(near.slope) + (growth if 0 < growth < RATIO * near.steepness else 0)
-        if is_even and doubt <= 1e-5 * yardstick:
-            return Reading(near.slope, near.bend, doubt)
-        if math.isfinite(doubt) and near.steepness > 0:
-            is_good = is_even and doubt <= 0.02 * far.steepness
-            doubt = doubt if is_even else max(doubt, abs(near.slope))
-            candidates.append(Reading(near.slope, near.bend, doubt, is_good))
-    best = min(candidates, key=lambda r: (not r.is_good, r.doubt), default=read(0))
-    # Where the ground is nearly level beside what lies around it, any doubt is harmless.
-    around = read(max(readings)).steepness
-    return best._replace(is_good=True) if best.doubt < 0.01 * around else best
-
-
-def _is_level(rise: Rise, distance: float) -> bool:
-    """Whether flat ground ends in a ramp. If it ends in a step, rounding made it look flat."""
-    inside, outside = 0.0, distance if rise(distance) else -distance
-    whole = abs(rise(outside))
-    for _ in range(20):
-        middle = (inside + outside) / 2
-        inside, outside = (inside, middle) if rise(middle) else (middle, outside)
-    return not abs(rise(outside)) > 1e-4 * whole
 
 
 def _text(point: Array) -> str:
