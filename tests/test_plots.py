@@ -236,6 +236,21 @@ def test_runs_share_a_map_only_if_they_share_a_landscape(plot):
             plot({"a": run_of(), "b": other})
 
 
+def test_objectives_made_in_a_loop_do_not_share_a_map():
+    runs = {}
+    for b in (1, 10):
+        runs[b] = run_of(objective=lambda x, y: x * x + b * y * y)  # noqa: B023
+    with pytest.raises(ValueError, match="10 ran on another objective than 1"):
+        plots.path(runs)
+
+
+def test_runs_on_one_noisy_objective_share_a_map():
+    rng = np.random.default_rng(0)
+    noisy = Objective(lambda p: BOWL.loss(p) + rng.random(), BOWL.gradient)
+    runs = [run_of(rule, noisy) for rule in (AdaGrad, RMSProp)]
+    assert_allclose(curve(plots.path(runs).axes[0], "RMSProp"), runs[1].path)
+
+
 def test_one_parameter_is_drawn_on_its_curve():
     run = run_of(objective=lambda x: x**4, start=2)
     axes = plots.path(run).axes[0]

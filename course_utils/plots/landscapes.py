@@ -1,5 +1,7 @@
 """Figures of a landscape, and of paths across it."""
 
+from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -106,10 +108,10 @@ def draw_surface(axes: Any, terrain: Terrain, runs: dict[str, Run]) -> None:
 def _survey(subject: Any, bounds: Any, allow_curve: bool = False) -> tuple[Terrain, dict[str, Run]]:
     runs = by_label(subject) if isinstance(subject, Run | list | tuple | dict) else {}
     objective = next(iter(runs.values())).objective if runs else as_objective(subject)
-    for name, run in runs.items():
-        if not _lies_on(objective, run, next(iter(runs.values())).path.shape[1]):
+    for (first, one), (name, other) in pairwise(runs.items()):
+        if not _share_ground(one, other):
             raise ValueError(
-                f"{name} ran on another objective than {next(iter(runs))}, so they cannot share "
+                f"{name} ran on another objective than {first}, so they cannot share "
                 "a map. Draw a figure for each, or use plots.loss."
             )
     view = view_of(objective, list(runs.values()), bounds)
@@ -118,14 +120,18 @@ def _survey(subject: Any, bounds: Any, allow_curve: bool = False) -> tuple[Terra
     return Terrain(objective, view), runs
 
 
-def _lies_on(objective: Any, run: Run, size: int) -> bool:
-    """Measured, because two calls of quadratic(5, 7) make two objects but one landscape."""
-    if run.objective is objective or run.path.shape[1] != size:
-        return run.objective is objective and run.path.shape[1] == size
-    rows = np.linspace(0, len(run.path) - 1, 9).astype(int)
-    points = [*run.path[rows], *(run.path[0] + np.eye(size))]
-    ours, theirs = (losses_at(f, points) for f in (objective, run.objective))
-    return np.allclose(ours, theirs, rtol=1e-9, atol=1e-12 * abs(theirs[0]), equal_nan=True)
+def _share_ground(one: Run, other: Run) -> bool:
+    """Measured, because two objects can be one landscape, and one function can read a global."""
+    if one.path.shape[1] != other.path.shape[1]:
+        return False
+    rows = [(run, np.linspace(0, len(run.path) - 1, 9).astype(int)) for run in (one, other)]
+    points = np.concatenate([*(run.path[at] for run, at in rows), one.path[:1] + 0.137])
+    recorded = np.concatenate([run.losses[at] for run, at in rows])
+    first, again, second = (losses_at(run.objective, points) for run in (one, one, other))
+    agree = partial(np.allclose, rtol=1e-9, atol=1e-12 * abs(recorded[0]), equal_nan=True)
+    if not agree(first, again):  # Noise leaves nothing to measure.
+        return one.objective is other.objective
+    return agree(first, second) and agree(first[:-1], recorded)
 
 
 @styled
