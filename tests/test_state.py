@@ -100,6 +100,7 @@ def rule_from(body, outside=""):
         ("global G; G = g**2 if G is None else G + g**2; size = G", "G = None", "G"),
         ("G[:] += g**2; size = G", "G = np.zeros(2)", "G"),
         ("kept['G'] = size = kept.get('G', 0) + g**2", "kept = {}", "kept"),
+        ("global S; S = (S[0] + 1, g); size = S[0]", "S = (0, 0)", "S"),
         ("seen.append(g); size = len(seen)", "seen = []", "seen"),
         ("box.t += 1; size = box.t", "box = SimpleNamespace(t=0)", "box.t"),
         ("return inner.update(params, g)", "inner = AdaGrad()", "inner.G"),
@@ -126,6 +127,15 @@ def test_a_log_noise_and_constants_are_not_state(noise):
     outside = "log, rng, SIZES = [], np.random.default_rng(0), np.array([1, np.nan])"
     rule, names = rule_from(f"log.append(g); size = {noise}", outside)
     assert_array_equal(minimize(BOWL, rule, **SETUP).gradients, names["log"])
+
+
+@pytest.mark.parametrize("log", ["{'g': [], 'p': []}", "defaultdict(list)"])
+def test_two_logs_may_be_in_a_dict_and_hold_the_run_and_nothing_else(log):
+    outside = f"from collections import defaultdict; log = {log}"
+    rule, names = rule_from("log['g'].append(g); log['p'].append(params); size = 1", outside)
+    run = minimize(BOWL, rule, **SETUP)
+    assert_array_equal(names["log"]["g"], run.gradients)
+    assert_array_equal(names["log"]["p"], run.path[:-1])
 
 
 def test_a_function_that_hands_out_one_optimizer_is_refused():

@@ -83,8 +83,10 @@ def no_shared_state(optimizer: Optimizer, params: Array) -> Iterator[None]:
     """Raise `SharedState` if its steps change data that is not on `self`, other than a log."""
     before = {name: _snapshot(value) for name, value in _outside(optimizer).items()}
     yield
-    for name, value in _outside(optimizer).items():
-        if _snapshot(value) != before.get(name) and not _is_log(value, optimizer, params):
+    changed = {n: v for n, v in _outside(optimizer).items() if _snapshot(v) != before.get(n)}
+    lists = [value for value in changed.values() if isinstance(value, list)]
+    for name, value in changed.items():
+        if not isinstance(value, list) or not _is_log(value, lists, optimizer, params):
             raise SharedState(
                 f"{type(optimizer).__name__} changes `{name}`, which every run would share: "
                 "create it in `__init__`, on `self`."
@@ -101,14 +103,15 @@ def _outside(optimizer: Optimizer) -> dict[str, object]:
     seen = {id(optimizer), *map(id, classes)}
     for name, value in waiting:  # The list grows as we go.
         value = getattr(value, "__func__", value)
-        if isinstance(value, (Real, count, *CONTAINERS)):
-            if ".__" not in name:
-                found[name] = value
+        if isinstance(value, Real | count | np.ndarray | list | tuple | deque):
+            found[name] = value
         elif id(value) not in seen:
             seen.add(id(value))
             is_theirs = getattr(value, "__module__", None) in modules
             if isinstance(value, FunctionType):
                 waiting += _reached_by(value) if is_theirs else []
+            elif isinstance(value, dict) and ".__" not in name:
+                waiting += [(f"{name}[{key!r}]", inner) for key, inner in value.items()]
             elif is_theirs or isinstance(value, (SimpleNamespace, *RULES)):
                 waiting += [(f"{name}.{key}", inner) for key, inner in attributes(value).items()]
     return found
@@ -136,22 +139,22 @@ def _snapshot(value: object, depth: int = 3) -> object:
     """Something that compares equal for as long as the value has not changed."""
     if isinstance(value, np.ndarray):
         return value.tobytes()
-    if isinstance(value, list | dict | deque) and depth:
+    if isinstance(value, list | tuple | dict | deque) and depth:
         items = list(value.values() if isinstance(value, dict) else value)
         return len(items), [_snapshot(item, depth - 1) for item in items[-100:]]
     return repr(value) if isinstance(value, Real | count) else id(value)
 
 
-def _is_log(value: object, optimizer: Optimizer, params: Array) -> bool:
-    """Whether it is a list that can be emptied without changing the next step."""
-    if not isinstance(value, list):
-        return False
-    entries, outcomes = value.copy(), []
-    for contents in (entries, entries, []):
-        value[:] = contents
-        with suppress(Exception), borrowed(optimizer):
-            step = optimizer.update(np.ones_like(params), np.ones_like(params))
+def _is_log(log: list[object], lists: list[list[object]], rule: Optimizer, params: Array) -> bool:
+    """Whether `log` can be emptied without changing the next step. All `lists` end as they were."""
+    saved, outcomes = [entries.copy() for entries in lists], []
+    for is_emptied in (False, False, True):
+        if is_emptied:
+            log.clear()
+        with suppress(Exception), borrowed(rule):
+            step = rule.update(np.ones_like(params), np.ones_like(params))
             outcomes.append(np.array(step).tobytes())
-    value[:] = entries
+        for entries, original in zip(lists, saved, strict=True):
+            entries[:] = original
     # If the first two differ, the rule is noisy, and we can tell nothing.
     return len(outcomes) == 3 and (outcomes[0] != outcomes[1] or outcomes[1] == outcomes[2])
