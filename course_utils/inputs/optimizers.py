@@ -15,7 +15,7 @@ from course_utils.optimizers import RULES, Optimizer
 
 # These are taken at their word. Names are compared in lower case, without underscores.
 PLAIN_NAMES = {
-    "learning_rate": "learningrate lr eta η stepsize learnrate lrate",
+    "learning_rate": "learningrate lr eta η learnrate lrate",
     "gamma": "gamma γ rho ρ",
     "epsilon": "eps",
     "beta": "momentum",
