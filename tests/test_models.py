@@ -254,6 +254,15 @@ def test_every_form_of_date_gives_the_same_days():
         assert LineFit(form, [0, 1]).x.tolist() == [2, 19905]
 
 
+def test_pandas_rows_in_another_order_are_refused_and_renumbered_ones_are_not():
+    table = pd.DataFrame({"x": [3, 1, 2, 5], "y": [7, 3, 5, 11]})
+    X = table.sort_values("x")[["x"]]
+    with pytest.raises(ValueError, match="different orders"):
+        LineFit(X, table["y"])
+    assert LineFit(X, table["y"].loc[X.index]).minimum == pytest.approx([2, 1])
+    assert LineFit(table[["x"]][1:], pd.Series([3, 5, 11])).minimum == pytest.approx([2, 1])
+
+
 def test_months_count_as_their_first_days():
     assert LineFit(np.array(["1970-01", "1970-02"], "M8[M]"), [0, 1]).x.tolist() == [0, 31]
 

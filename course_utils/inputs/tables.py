@@ -9,11 +9,14 @@ from numpy.typing import ArrayLike, NDArray
 Data = NDArray[Any]  # Counts and flags stay compact: text as float64 would take 280 MB.
 
 
-def as_examples(X: ArrayLike, y: ArrayLike) -> tuple[Data, Data]:
+def as_examples(X: Any, y: Any) -> tuple[Data, Data]:
     """X as a table of numbers with a row for each example, and y with an entry for each row."""
     table, labels = _as_table(X), as_labels("y", y)
     if len(table) != len(labels):
         raise ValueError(f"X has {len(table)} rows but y has {len(labels)}: they must match.")
+    are_pandas = hasattr(X, "loc") and hasattr(y, "loc")
+    if are_pandas and not X.index.equals(y.index) and set(X.index) == set(y.index):
+        raise ValueError("X and y have their rows in different orders: pass y.loc[X.index].")
     return table, labels
 
 
