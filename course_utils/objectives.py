@@ -61,6 +61,11 @@ class Objective:
             self._is_verified = True
         return self._gradient.vector(point)
 
+    def complaint(self, point: Array) -> str:
+        """The error that your code raises at this point, in brackets. Empty if there is none."""
+        said = [code.complaint(point) for code in (self._function, self._gradient) if code]
+        return said[0] or said[-1]
+
     def __repr__(self) -> str:
         return f"<Objective {self.name}>"
 

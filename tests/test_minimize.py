@@ -404,6 +404,16 @@ def test_a_run_is_not_cut_short_while_it_is_finite():
     assert run.status == "diverged at step 8" and run.steps[-1] == 3000
 
 
+def overflow():
+    raise OverflowError("too high")
+
+
+def logarithm(x):
+    if x <= 0:
+        raise ValueError("too low")
+    return math.log(x)
+
+
 class GivesNaN:
     def update(self, params, gradients):
         return params * np.nan
@@ -412,7 +422,13 @@ class GivesNaN:
 @pytest.mark.parametrize(
     ("objective", "optimizer", "cause"),
     [
-        (Objective(math.log, lambda x: 1 / x), GradientDescent(9), "the loss there is nan"),
+        (Objective(np.log, lambda x: 1 / x), GradientDescent(9), "the loss there is nan"),
+        (logarithm, GradientDescent(9), "the loss there is nan (ValueError: too low)"),
+        (
+            Objective(lambda x: x * x, lambda x: 2 * x if x > 1 else overflow()),
+            GradientDescent(),
+            "the gradient is not finite (OverflowError: too high)",
+        ),
         (lambda x: np.sqrt(x - 1), GradientDescent(), "the gradient is not finite"),
         (lambda x: x * x, GivesNaN, "the update gave NaN"),
         (lambda x: 1e9 * np.tanh(x), GradientDescent(1e300), "it overflowed"),

@@ -36,6 +36,13 @@ class UserFunction:
     def vector(self, point: Array) -> Array:
         return self._sized(self._result(point, len(point)), len(point))
 
+    def complaint(self, point: Array) -> str:
+        try:
+            self._call(point)
+        except (ArithmeticError, ValueError) as error:
+            return f" ({type(error).__name__}: {str(error).strip()})"
+        return ""
+
     def _result(self, point: Array, size: int) -> object:
         if self.argument_names and len(point) != len(self.argument_names):
             names = ", ".join(self.argument_names)

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from course_utils.inputs.numbers import Array, Indices
-from course_utils.objectives import losses_at
+from course_utils.objectives import Objective, losses_at
 from course_utils.runs.plan import is_modest
 from course_utils.runs.record import Record
 
@@ -74,14 +74,19 @@ class Run:
     def _cause(self, step: int) -> str:
         """What went wrong, if the run ended with no warning."""
         record = self._record
-        row = record.steps.searchsorted(step)
+        row = int(record.steps.searchsorted(step))
         if np.isfinite(loss := self._all_losses[row]):
             return ""
         if np.isfinite(record.path[row]).all():
-            return f": the loss there is {loss}"
+            return f": the loss there is {loss}{self._complaint(row)}"
         if record.gradients is not None and not np.isfinite(record.gradients[row - 1]).all():
-            return ": the gradient is not finite"
+            return f": the gradient is not finite{self._complaint(row - 1)}"
         return ": the update gave NaN" if np.isnan(record.path[row]).any() else ": it overflowed"
+
+    @np.errstate(all="ignore")
+    def _complaint(self, row: int) -> str:
+        objective, point = self.objective, self._record.path[row]
+        return objective.complaint(point) if isinstance(objective, Objective) else ""
 
     def __repr__(self) -> str:
         return f"<{self.name}: {self.status}>"
