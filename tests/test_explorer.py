@@ -496,6 +496,6 @@ def test_the_live_view_is_shown_first_and_only_the_still_is_saved(monkeypatch):
 
 
 def test_the_bundle_holds_each_module_once_and_imports_nothing():
-    source = bundle("view.js")
+    source = bundle()
     assert source.count("export class Store") == 1
     assert not [line for line in source.splitlines() if line.startswith(("import ", "} from"))]

@@ -77,7 +77,7 @@ def show(browser):
         page.expose_function("answer", answer)
         page.set_content(f"<!doctype html><style>{read('style.css')}{style}</style>")
         first = as_text(*opening(explorer, ahead))
-        page.evaluate(MOUNT, [bundle("view.js"), json.dumps(explorer.spec()), first])
+        page.evaluate(MOUNT, [bundle(), json.dumps(explorer.spec()), first])
         e = Shown(page.locator(".descent-panel"))
         e.requests, e.explorer = requests, explorer
         return e

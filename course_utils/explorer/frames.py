@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from time import perf_counter
-from typing import Any, TypeGuard
+from typing import Any
 
 import contourpy
 import numpy as np
@@ -29,19 +29,6 @@ Item = tuple[Json, Array]
 # Look ahead in short spells, so that a move nobody foresaw never waits long behind one.
 SPELL = 0.015  # seconds
 MESH_SIDE = 33
-
-
-class Packet:
-    def __init__(self) -> None:
-        self.items: list[Json] = []
-        self.data = bytearray()
-
-    def add(self, description: Json, numbers: Array, is_wide: bool) -> None:
-        block = numbers.astype("<f8") if is_wide else np.clip(numbers, -1e30, 1e30).astype("<f4")
-        self.items.append(
-            description | {"at": len(self.data), "bytes": block.nbytes, "wide": is_wide}
-        )
-        self.data += block.tobytes()
 
 
 class Frames:
@@ -65,22 +52,18 @@ class Frames:
 
     def answer(self, request: Json) -> tuple[Json, bytes]:
         """Do the jobs. A request to look ahead gets as many as fit in a spell, and at least one."""
-        packet, began = Packet(), perf_counter()
-        setting = Setting(**request["setting"])
-        for job in request["jobs"]:
-            if "knob" not in job:
-                self._add_one(packet, setting, job["part"])
-                continue
-            part, knob = job["part"], job["knob"]
-            is_stack = self._is_line_of_runs(part, knob) and self._experiment.is_stacked(part)
-            for _ in self._add_line(packet, setting, part, knob, job["values"]):
-                if perf_counter() > began + SPELL and not is_stack:
-                    break
-            if perf_counter() > began + SPELL:
-                break
+        began, setting = perf_counter(), Setting(**request["setting"])
+        items, data = [], bytearray()
+        for description, numbers in self._items(setting, request["jobs"], until=began + SPELL):
+            is_wide = self._is_far or not ("knob" in description or description["part"] == "scene")
+            block = (
+                numbers.astype("<f8") if is_wide else np.clip(numbers, -1e30, 1e30).astype("<f4")
+            )
+            items.append(description | {"at": len(data), "bytes": block.nbytes, "wide": is_wide})
+            data += block.tobytes()
         stamp = self._stamp(setting) if self._is_repeatable else 0
-        reply = {"id": request["id"], "setting": request["setting"], "items": packet.items}
-        return reply | {"stamp": stamp, "ms": 1000 * (perf_counter() - began)}, bytes(packet.data)
+        reply = {"id": request["id"], "setting": request["setting"], "items": items, "stamp": stamp}
+        return reply | {"ms": 1000 * (perf_counter() - began)}, bytes(data)
 
     def _stamp(self, setting: Setting) -> int:
         """This changes if the objective does, as when it reads a global that has been changed."""
@@ -89,34 +72,34 @@ class Frames:
             return zlib.crc32(heights(self._experiment.objective(setting), *axes).tobytes())
         return 0
 
-    def _is_line_of_runs(self, part: Part, knob: int) -> TypeGuard[int]:
-        return isinstance(part, int) and self._experiment.knobs[knob].owner == "optimizer"
+    def _items(self, setting: Setting, jobs: list[Json], until: float) -> Iterator[Item]:
+        for job in jobs:
+            began, part = perf_counter(), job["part"]
+            if "knob" in job:
+                yield from self._line(setting, part, job["knob"], job["values"], until)
+                if perf_counter() > until:
+                    return
+            else:  # The painter plans by how long a run of its own takes.
+                description, numbers = self._item(setting, part)
+                ms = round(1000 * (perf_counter() - began))
+                yield description | {"part": part, "ms": ms}, numbers
 
-    def _add_one(self, packet: Packet, setting: Setting, part: Part) -> None:
-        """A run of its own, in full precision. The painter plans by how long it took."""
-        began = perf_counter()
-        description, numbers = self._item(setting, part)
-        timed = {"part": part, "ms": round(1000 * (perf_counter() - began))}
-        packet.add(timed | description, numbers, is_wide=part != "scene" or self._is_far)
-
-    def _add_line(
-        self, packet: Packet, setting: Setting, part: Part, knob: int, values: list[float]
-    ) -> Iterator[None]:
-        """Add the part at each of a slider's values, pausing after each."""
-        runs: Iterator[Run] = iter(())
-        if self._is_line_of_runs(part, knob):
-            runs = self._experiment.runs_along(setting, part, knob, values, _needs_state(setting))
+    def _line(
+        self, setting: Setting, part: Part, knob: int, values: list[float], until: float
+    ) -> Iterator[Item]:
+        """The part at each of a slider's values. A stack is made at once, so all of it goes."""
+        experiment, runs = self._experiment, iter(list[Run]())
+        if isinstance(part, int) and experiment.knobs[knob].owner == "optimizer":
+            runs = experiment.runs_along(setting, part, knob, values, _needs_state(setting))
+            until = np.inf if experiment.is_stacked(part) else until
         for value in values:
             run = None
             with suppress(Exception):  # Running it alone will find the message.
                 run = next(runs, None)
-            description, numbers = self._item(
-                self._experiment.moved(setting, knob, value), part, run
-            )
-            packet.add(
-                {"part": part, "knob": knob, "value": value} | description, numbers, self._is_far
-            )
-            yield
+            description, numbers = self._item(experiment.moved(setting, knob, value), part, run)
+            yield description | {"part": part, "knob": knob, "value": value}, numbers
+            if perf_counter() > until:
+                return
 
     @np.errstate(all="ignore")
     def _item(self, setting: Setting, part: Part, run: Run | None = None) -> Item:

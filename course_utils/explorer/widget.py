@@ -29,7 +29,7 @@ class Explorable(Protocol):
 class Painter(anywidget.AnyWidget):
     _esm = read("notebook.js")
     _css = read("style.css")
-    source = traitlets.Unicode(bundle("view.js")).tag(sync=True)
+    source = traitlets.Unicode(bundle()).tag(sync=True)
     opening: Any = traitlets.Dict().tag(sync=True)
     # If the page stalls as it starts, anywidget's own model never hears from the kernel again.
     # So messages go through a plain, empty widget.

@@ -93,6 +93,7 @@ def loss(runs: Any, marks: Marks = None) -> Picture:
     return figure
 
 
+@styled
 def lines(
     series: Mapping[str, Any],
     x: Any = None,
@@ -101,21 +102,13 @@ def lines(
     ylabel: str,
     log: str = "",
     marks: Marks = None,
+    rules: Sequence[str] | None = None,
 ) -> Picture:
-    """Labelled curves over x, which counts from 1 unless given. `log` is "x", "y" or "xy"."""
-    return draw_lines(series, badges(map(str, series)), x, xlabel, ylabel, log, marks)
+    """Labelled curves over x, which counts from 1 unless given. `log` is "x", "y" or "xy".
 
-
-@styled
-def draw_lines(
-    series: Mapping[str, Any],
-    worn: Sequence[Badge],
-    x: Any,
-    xlabel: str,
-    ylabel: str,
-    log: str,
-    marks: Marks,
-) -> Picture:
+    A curve has the colour of the rule that its label names, or that `rules` names for it.
+    """
+    worn = badges(map(str, series), rules)
     figure = Picture(f"{ylabel} against {xlabel}, for {', '.join(map(str, series))}")
     axes = figure.subplots()
     for i, (name, values) in enumerate(series.items()):
@@ -143,7 +136,7 @@ def rates(run: Run, marks: Marks = None) -> Picture:
     log = "y" if np.any(measured > 0) and not np.any(measured < 0) else ""
     ylabel, chart = CHARTS["rate"]
     series = {curve.label or run.name: curve.values[1:] for curve in curves_of(chart, run)}
-    return draw_lines(series, badges([run.name] * len(series)), None, "step", ylabel, log, marks)
+    return lines(series, ylabel=ylabel, log=log, marks=marks, rules=[run.name] * len(series))
 
 
 @styled

@@ -6,15 +6,7 @@ from typing import Any
 import numpy as np
 
 from course_utils.plots.palette import COLOURS, badges
-from course_utils.plots.style import (
-    INK,
-    Picture,
-    as_label,
-    legend,
-    log_scale,
-    look,
-    styled,
-)
+from course_utils.plots.style import INK, Picture, as_label, legend, log_scale, look, styled
 
 
 @styled

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from course_utils.inputs.numbers import as_numbers, as_vector
 from course_utils.objectives import as_objective, turn
-from course_utils.plots.landscapes import draw_contours
+from course_utils.plots.landscapes import draw_arrows, draw_contours
 from course_utils.plots.palette import COLOURS, badges
 from course_utils.plots.style import INK, Picture, as_label, legend, styled
 from course_utils.plots.terrain import Terrain, view_of
@@ -26,13 +26,10 @@ def _draw_map(axes: Axes, objective: object, at: ArrayLike, bounds: object) -> T
 
 
 def _draw_arrows(axes: Axes, at: ArrayLike, moves: ArrayLike, colour: str, label: str = "") -> None:
-    across, up = as_numbers("An arrow", moves).reshape(-1, 2).T
-    xs, ys = np.tile(as_vector("at", at), (len(up), 1)).T
-    width, opacity = (0.008, 1) if len(up) == 1 else (0.004, 0.55)
-    axes.quiver(
-        xs, ys, across, up, angles="xy", scale_units="xy", scale=1,
-        color=colour, width=width, alpha=opacity, label=as_label(label), zorder=4,
-    )  # fmt: skip
+    arrows = as_numbers("An arrow", moves).reshape(-1, 2)
+    tails = np.tile(as_vector("at", at), (len(arrows), 1))
+    weight = {"width": 0.008} if len(arrows) == 1 else {"width": 0.004, "alpha": 0.55}
+    draw_arrows(axes, tails, arrows, color=colour, label=as_label(label), zorder=4, **weight)
 
 
 @styled

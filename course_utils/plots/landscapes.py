@@ -86,6 +86,11 @@ def _drawable(path: Array, view: View) -> Array:
     return np.where(inside[:-2] | inside[1:-1] | inside[2:], points, np.nan)
 
 
+def draw_arrows(axes: Axes, tails: Array, moves: Array, scale: float = 1, **style: Any) -> None:
+    """Arrows in the map's own units, shortened `scale` times."""
+    axes.quiver(*tails.T, *moves.T, angles="xy", scale_units="xy", scale=scale, **style)
+
+
 def draw_labelled_contours(axes: Axes, terrain: Terrain, runs: dict[str, Run]) -> None:
     if rings := draw_contours(axes, terrain, runs, even=not runs):
         axes.clabel(rings, rings.levels[1::2], fmt="%g", fontsize=12, colors="#4a5866")
@@ -168,16 +173,7 @@ def gradients(objective: Any, bounds: Any = None) -> Picture:
     points = np.array([(x, y) for x in terrain.xs[16:-15:16] for y in terrain.ys[16:-15:16]])
     arrows = np.array([terrain.objective.gradient(point) for point in points])
     scale = np.nanmax(np.hypot(*arrows.T)) / (terrain.xs[15] - terrain.xs[0]) or 1
-    axes.quiver(
-        *points.T,
-        *arrows.T,
-        color=COLOURS[1],
-        angles="xy",
-        scale_units="xy",
-        scale=scale,
-        width=0.009,
-        zorder=3,
-    )
+    draw_arrows(axes, points, arrows, scale=scale, color=COLOURS[1], width=0.009, zorder=3)
     return figure
 
 

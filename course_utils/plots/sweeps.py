@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from course_utils.plots.curves import draw_lines
-from course_utils.plots.style import Picture, by_label, power_of_ten, run_badges, styled
+from course_utils.plots.curves import lines
+from course_utils.plots.style import Picture, by_label, power_of_ten, styled
 from course_utils.runs.sweeps import Sweep
 
 
@@ -23,14 +23,14 @@ def tuning(sweeps: Any, floor: float = 1e-20) -> Picture:
     finals = {label: np.where(s.diverged, np.nan, s.final) for label, s in labelled.items()}
     is_log = not any(np.any(final < 0) for final in finals.values())
     is_floored = is_log and any(np.any(final < floor) for final in finals.values())
-    figure = draw_lines(
+    figure = lines(
         {label: np.maximum(final, floor) if is_log else final for label, final in finals.items()},
-        run_badges(labelled),
         values,
         xlabel=name.replace("_", " "),
         ylabel=f"loss after {first.steps[-1]} steps",
         log="x" * bool(values.min() > 0) + "y" * is_log,
         marks={"this low or lower": floor} if is_floored else None,
+        rules=[s.name for s in labelled.values()],
     )
     if all(s.diverged.all() for s in labelled.values()):
         figure.axes[0].set_title("Every run diverged")

@@ -2,8 +2,9 @@
 
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from time import perf_counter
-from typing import TypeVar
+from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 PATIENCE = 1.0  # seconds
@@ -11,40 +12,28 @@ PATIENCE = 1.0  # seconds
 
 def progress(items: Sequence[Item], description: str = "") -> Iterator[Item]:
     """Loop over the items. In a notebook, a bar shows once that has taken a second."""
-    due = perf_counter() + PATIENCE
-    bar = None
-    try:
-        for done, item in enumerate(items):
-            if perf_counter() > due:
-                due = perf_counter() + 0.1
-                if _in_notebook():
-                    bar = bar or _Bar(len(items), description)
-                    bar.widget.value = done
-            yield item
-    finally:
-        if bar:
-            bar.remove()
-
-
-def _in_notebook() -> bool:
+    due, bar = perf_counter() + PATIENCE, None
     ipython = sys.modules.get("IPython")
-    return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
+    in_notebook = ipython is not None and hasattr(ipython.get_ipython(), "kernel")
+    with ExitStack() as on_leaving:
+        for done, item in enumerate(items):
+            if in_notebook and perf_counter() > due:
+                bar = bar or on_leaving.enter_context(_bar(len(items), description))
+                bar.value, due = done, perf_counter() + 0.1
+            yield item
 
 
-class _Bar:
-    def __init__(self, total: int, description: str) -> None:
-        from IPython.display import DisplayHandle
-        from ipywidgets import IntProgress
+@contextmanager
+def _bar(total: int, description: str) -> Iterator[Any]:
+    from IPython.display import display
+    from ipywidgets import IntProgress
 
-        style = {"description_width": "initial"}
-        self.widget = IntProgress(max=total, description=description, style=style)
-        # No text form: whether a bar appears depends on the machine, and nbval compares text.
-        view = self.widget._repr_mimebundle_()
-        del view["text/plain"]
-        self._output = DisplayHandle()
-        self._output.display(view, raw=True)
-
-    def remove(self) -> None:
-        self._output.update({}, raw=True)
-        for widget in (self.widget.layout, self.widget.style, self.widget):
+    bar = IntProgress(max=total, description=description, style={"description_width": "initial"})
+    # No text form: whether a bar appears depends on the machine, and nbval compares text.
+    output = display(bar, exclude=["text/plain"], display_id=True)
+    try:
+        yield bar
+    finally:
+        output.update({}, raw=True)
+        for widget in (bar.layout, bar.style, bar):
             widget.close()

@@ -128,7 +128,7 @@ def _on_binder(repository: str, lesson: Path) -> str:
 def _write_scripts(static: Path, course: dict[str, object]) -> str:
     """Returns the address of the first. Their folder's name changes whenever any of them does."""
     scripts = {file.name: file.read_text(encoding="utf-8") for file in sorted(PAGE.glob("*.js"))}
-    scripts["painter.js"] = bundle("view.js")
+    scripts["painter.js"] = bundle()
     scripts["course.js"] = f"export default {json.dumps(course)};\n"
     folder = static / f"page-{fingerprint(json.dumps(scripts).encode())}"
     folder.mkdir()
