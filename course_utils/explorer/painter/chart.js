@@ -1,17 +1,5 @@
 // Whatever is charted against the step: the loss, the position, the effective rate or the state.
-import {
-  DASHES,
-  axes,
-  dots,
-  label,
-  number,
-  roundTicks,
-  scale,
-  segment,
-  stroke,
-  widest,
-  write,
-} from "./pen.js";
+import { DASHES, axes, dots, label, number, roundTicks, scale, segment, stroke, write } from "./pen.js";
 import { column } from "./store.js";
 
 const LINE_HEIGHT = 18;
@@ -30,21 +18,8 @@ export function paintChart(sheet, spec, { frames, axis, setting }, step) {
     (frame.curves ?? []).map((curve) => ({ ...curve, frame, runner: spec.runners[i] })),
   );
   const levels = levelsOf(range, axis.isLog, Math.max(3, sheet.height / 50));
-  const left = Math.max(
-    72,
-    32 +
-      widest(
-        sheet,
-        levels.map(([, text]) => text),
-      ),
-  );
-  const margin = Math.min(
-    sheet.width / 4,
-    widest(
-      sheet,
-      curves.map((curve) => curve.label),
-    ),
-  );
+  const left = Math.max(72, 32 + sheet.widest(levels.map(([, text]) => text)));
+  const margin = Math.min(sheet.width / 4, sheet.widest(curves.map((curve) => curve.label)));
   const box = { left, right: sheet.width - Math.max(22, margin + 14), top: 26, bottom: sheet.height - 44 };
   const x = scale([0, steps], [box.left, box.right]);
   const y = scale(range, [box.bottom, box.top]);
@@ -52,15 +27,9 @@ export function paintChart(sheet, spec, { frames, axis, setting }, step) {
   sheet.canvas.ariaLabel = `The ${title} at each step`;
 
   const pen = sheet.begin([steps, title, axis.isLog, ...range, box.right], (back) => {
-    const xTicks = roundTicks([0, steps], Math.min(6, sheet.width / 90), 1).map((t) => [x(t), String(t)]);
-    axes(
-      back,
-      box,
-      xTicks,
-      levels.map(([level, text]) => [y(level), text]),
-      ["step", title],
-      0.12,
-    );
+    const ticks = roundTicks([0, steps], Math.min(6, sheet.width / 90), 1).map((t) => [t, String(t)]);
+    const across = { name: "step", ticks };
+    axes(back, box, [across, { name: title, ticks: levels }], [x, y], 0.12);
   });
   const ends = [];
   for (const curve of curves.toSorted((a, b) => b.faint - a.faint)) {
@@ -69,12 +38,9 @@ export function paintChart(sheet, spec, { frames, axis, setting }, step) {
     const last = ys.findLast((value) => !Number.isNaN(value));
     if (curve.label && last !== undefined) ends.push({ ...curve, y: last });
   }
-  paintMarks(
-    pen,
-    box,
-    axis.levels.map(([text, level]) => [text, y(height(level))]),
-    axis.steps.map(([text, t]) => [text, x(t)]),
-  );
+  const levelMarks = axis.levels.map(([text, level]) => [text, y(height(level))]);
+  const stepMarks = axis.steps.map(([text, t]) => [text, x(t)]);
+  paintMarks(pen, box, levelMarks, stepMarks);
   paintNames(pen, box, ends, margin);
 }
 
@@ -93,19 +59,15 @@ function levelsOf([low, high], isLog, most) {
 function paintCurve(pen, box, line, step, { runner, dash, faint }) {
   const last = Math.min(step, line.xs.length - 1);
   const isDense = line.xs.length > box.right - box.left;
-  const draw = isDense && faint ? band : stroke;
+  const draw = !isDense ? stroke : faint ? band : outline;
   pen.save();
   pen.strokeStyle = pen.fillStyle = runner.colour;
   pen.lineWidth = faint ? 1.5 : isDense ? 2 : 2.5;
   pen.setLineDash(DASHES[(dash + runner.repeat) % DASHES.length]);
   pen.globalAlpha = faint ? 0.15 : 0.35;
-  draw(
-    pen,
-    box,
-    ...(isDense && !faint ? thinned(line, last, line.xs.length - 1) : [line, last, line.xs.length - 1]),
-  );
+  draw(pen, box, line, last, line.xs.length - 1);
   pen.globalAlpha = faint ? 0.7 : 1;
-  draw(pen, box, ...(isDense && !faint ? thinned(line, 0, last) : [line, 0, last]));
+  draw(pen, box, line, 0, last);
   if (!faint) dots(pen, box, line, last, runner.shape, (box.right - box.left) / line.xs.length > 7);
   pen.restore();
 }
@@ -124,12 +86,17 @@ function thinned({ xs, ys }, first, last) {
       kept.ys.push(ys[i]);
     }
   }
-  return [kept, 0, kept.xs.length - 1];
+  return kept;
+}
+
+function outline(pen, box, line, first, last) {
+  const kept = thinned(line, first, last);
+  stroke(pen, box, kept, 0, kept.xs.length - 1);
 }
 
 // A dense faint line is drawn as a bar for each pixel, or its strokes would pile up and darken.
 function band(pen, box, line, first, last) {
-  const [{ xs, ys }] = thinned(line, first, last);
+  const { xs, ys } = thinned(line, first, last);
   const width = (xs.at(-1) - xs[0]) / (xs.length / 2);
   for (let i = 0; i < xs.length; i += 2) {
     const near = ys.slice(Math.max(0, i - 1), i + 2);

@@ -12,6 +12,8 @@ const AHEAD_BYTES = 16e6;
 const AHEAD_MS = 3000;
 const SLOW_MS = 250; // If a part takes this long, nothing is run on the off chance.
 
+const asJob = (part) => ({ part });
+
 export class LookAhead {
   isHalted = false; // by the kernel's stop button, until the next move
   #pending = new Map();
@@ -98,17 +100,10 @@ export class LookAhead {
 
     if (unasked.length) {
       const hasRoom = !isSlow && urgent.length < MOST_UNDER_WAY && now >= this.#askAt;
-      if (!urgent.length || hasRoom)
-        this.#ask(
-          "now",
-          unasked.map((part) => ({ part })),
-        );
+      if (!urgent.length || hasRoom) this.#ask("now", unasked.map(asJob));
     } else if (isResting && !this.#isConfirmed && !urgent.length) {
       const stale = parts.filter((part) => part !== "scene" && !this.#fresh.has(part));
-      this.#ask(
-        "rest",
-        stale.map((part) => ({ part })),
-      );
+      this.#ask("rest", stale.map(asJob));
     }
     const canAfford = !isSlow && this.#spent.bytes < AHEAD_BYTES && this.#spent.ms < AHEAD_MS;
     // During a drag, only the slider in the hand matters, and only if it has run out of frames.

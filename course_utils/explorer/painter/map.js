@@ -11,7 +11,6 @@ import {
   segment,
   stroke,
   trail,
-  widest,
   write,
 } from "./pen.js";
 import { column } from "./store.js";
@@ -27,16 +26,7 @@ export function paintMap(sheet, spec, { scene, frames, setting }, step) {
   const pen = sheet.begin([scene], (back) => {
     if (isCurve) paintGraph(back, scene, box, y);
     else paintContours(back, spec, scene, box, x, y);
-    const [xTicks, yTicks] = [x, y].map((place, i) =>
-      rulers[i].ticks.map(([value, text]) => [place(value), text]),
-    );
-    axes(
-      back,
-      box,
-      xTicks,
-      yTicks,
-      rulers.map(({ name }) => name),
-    );
+    axes(back, box, rulers, [x, y]);
     write(back, scene.name, (box.left + box.right) / 2, box.top - 14, "center", sheet.width - box.left);
   });
 
@@ -67,14 +57,7 @@ export function paintMap(sheet, spec, { scene, frames, setting }, step) {
 
 // A map has one scale for both axes. A curve fills its sheet.
 function boxFor(sheet, ranges, rulers, isCurve) {
-  const margin = Math.max(
-    56,
-    32 +
-      widest(
-        sheet,
-        rulers[1].ticks.map(([, text]) => text),
-      ),
-  );
+  const margin = Math.max(56, 32 + sheet.widest(rulers[1].ticks.map(([, text]) => text)));
   const room = [sheet.width - margin - 18, sheet.height - 70];
   const sizes = ranges.map(([low, high]) => high - low);
   const unit = Math.min(room[0] / sizes[0], room[1] / sizes[1]);

@@ -31,6 +31,11 @@ export class Sheet {
     return this.#measured !== before;
   }
 
+  widest(texts) {
+    const pen = Object.assign(this.canvas.getContext("2d"), { font: this.font });
+    return Math.max(0, ...texts.map((text) => pen.measureText(text).width));
+  }
+
   begin(dependsOn, drawBackdrop) {
     const key = [this.#measured, ...dependsOn];
     if (key.length !== this.#drawnFor.length || key.some((part, i) => part !== this.#drawnFor[i])) {
@@ -89,21 +94,11 @@ export function write(pen, text, x, y, textAlign = "center", maxWidth = undefine
 // Text that stays legible on top of lines.
 export function label(pen, text, x, y, textAlign = "center") {
   pen.save();
-  Object.assign(pen, {
-    textAlign,
-    textBaseline: "middle",
-    strokeStyle: pen.paper,
-    lineWidth: 4,
-    lineJoin: "round",
-  });
+  Object.assign(pen, { textAlign, textBaseline: "middle", strokeStyle: pen.paper, lineJoin: "round" });
+  pen.lineWidth = 4;
   pen.strokeText(text, x, y);
   pen.fillText(text, x, y);
   pen.restore();
-}
-
-export function widest(sheet, texts) {
-  const pen = Object.assign(sheet.canvas.getContext("2d"), { font: sheet.font });
-  return Math.max(0, ...texts.map((text) => pen.measureText(text).width));
 }
 
 export function segment(pen, x0, y0, x1, y1) {
@@ -113,9 +108,12 @@ export function segment(pen, x0, y0, x1, y1) {
   pen.stroke();
 }
 
-// Ticks are [pixel, text].
-export function axes(pen, box, xTicks, yTicks, [xLabel, yLabel], gridAlpha = 0) {
+// A ruler is { name, ticks }, and a tick is [value, text]. `places` turn values into pixels.
+export function axes(pen, box, rulers, places, gridAlpha = 0) {
   const { left, right, top, bottom } = box;
+  const [xTicks, yTicks] = rulers.map(({ ticks }, i) =>
+    ticks.map(([value, text]) => [places[i](value), text]),
+  );
   let taken = -Infinity;
   for (const [x, text] of xTicks) {
     const half = pen.measureText(text).width / 2;
@@ -126,10 +124,10 @@ export function axes(pen, box, xTicks, yTicks, [xLabel, yLabel], gridAlpha = 0) 
   const yNames = yTicks.filter(([y], i) => !i || Math.abs(y - yTicks[i - 1][0]) > 14);
   for (const [y, text] of yNames) write(pen, text, left - 6, y, "right");
   const indent = Math.max(0, ...yNames.map(([, text]) => pen.measureText(text).width));
-  write(pen, xLabel, (left + right) / 2, bottom + 33, "center", right);
+  write(pen, rulers[0].name, (left + right) / 2, bottom + 33, "center", right);
   pen.save();
   pen.rotate(-Math.PI / 2);
-  write(pen, yLabel, -(top + bottom) / 2, left - indent - 20, "center", top + bottom);
+  write(pen, rulers[1].name, -(top + bottom) / 2, left - indent - 20, "center", top + bottom);
   pen.restore();
   pen.lineWidth = 1;
   pen.globalAlpha = 0.6;
