@@ -101,6 +101,7 @@ def rule_from(body, outside=""):
         ("G[:] += g**2; size = G", "G = np.zeros(2)", "G"),
         ("kept['G'] = size = kept.get('G', 0) + g**2", "kept = {}", "kept"),
         ("global S; S = (S[0] + 1, g); size = S[0]", "S = (0, 0)", "S"),
+        ("global t; t += Decimal(1); size = int(t)", "from decimal import *; t = Decimal()", "t"),
         ("seen.append(g); size = len(seen)", "seen = []", "seen"),
         ("box.t += 1; size = box.t", "box = SimpleNamespace(t=0)", "box.t"),
         ("return inner.update(params, g)", "inner = AdaGrad()", "inner.G"),
@@ -121,10 +122,12 @@ def test_state_that_is_not_on_self_is_named(call, body, outside, culprit):
 
 
 @pytest.mark.parametrize(
-    "noise", ["1", "1 + rng.random()", "1 + np.random.default_rng().random()", "SIZES[0]"]
+    "noise",
+    ["1", "1 + rng.random()", "1 + np.random.default_rng().random()", "SIZES[0]", "Help.one()"],
 )
 def test_a_log_noise_and_constants_are_not_state(noise):
     outside = "log, rng, SIZES = [], np.random.default_rng(0), np.array([1, np.nan])"
+    outside += "\nclass Help:\n one = classmethod(lambda cls: 1)"
     rule, names = rule_from(f"log.append(g); size = {noise}", outside)
     assert_array_equal(minimize(BOWL, rule, **SETUP).gradients, names["log"])
 

@@ -81,7 +81,8 @@ def borrowed(optimizer: Optimizer) -> Iterator[None]:
 @contextmanager
 def no_shared_state(optimizer: Optimizer, params: Array) -> Iterator[None]:
     """Raise `SharedState` if its steps change data that is not on `self`, other than a log."""
-    before = {name: _snapshot(value) for name, value in _outside(optimizer).items()}
+    held = _outside(optimizer)  # While they are held, no new object can take one's id.
+    before = {name: _snapshot(value) for name, value in held.items()}
     yield
     changed = {n: v for n, v in _outside(optimizer).items() if _snapshot(v) != before.get(n)}
     lists = [value for value in changed.values() if isinstance(value, list)]
@@ -103,17 +104,20 @@ def _outside(optimizer: Optimizer) -> dict[str, object]:
     seen = {id(optimizer), *map(id, classes)}
     for name, value in waiting:  # The list grows as we go.
         value = getattr(value, "__func__", value)
-        if isinstance(value, Real | count | np.ndarray | list | tuple | deque):
+        if ".__" in name and not isinstance(value, FunctionType):  # Python's own bookkeeping
+            continue
+        if not isinstance(value, dict):  # A dict is judged entry by entry.
             found[name] = value
-        elif id(value) not in seen:
-            seen.add(id(value))
-            is_theirs = getattr(value, "__module__", None) in modules
-            if isinstance(value, FunctionType):
-                waiting += _reached_by(value) if is_theirs else []
-            elif isinstance(value, dict) and ".__" not in name:
-                waiting += [(f"{name}[{key!r}]", inner) for key, inner in value.items()]
-            elif is_theirs or isinstance(value, (SimpleNamespace, *RULES)):
-                waiting += [(f"{name}.{key}", inner) for key, inner in attributes(value).items()]
+        if id(value) in seen:
+            continue
+        seen.add(id(value))
+        is_theirs = getattr(value, "__module__", None) in modules
+        if isinstance(value, FunctionType):
+            waiting += _reached_by(value) if is_theirs else []
+        elif isinstance(value, dict):
+            waiting += [(f"{name}[{key!r}]", inner) for key, inner in value.items()]
+        elif is_theirs or isinstance(value, (SimpleNamespace, *RULES)):
+            waiting += [(f"{name}.{key}", inner) for key, inner in attributes(value).items()]
     return found
 
 
