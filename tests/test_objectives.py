@@ -346,6 +346,29 @@ def test_a_fine_ripple_is_not_taken_for_rounding(frequency):
     assert_allclose(bumpy.gradient(PLACES[:, None]).ravel(), expected, rtol=1e-3)
 
 
+@pytest.mark.parametrize("rule", [GradientDescent(0.1), RMSProp(0.02)])
+@pytest.mark.parametrize("rows", [10, 200])
+def test_many_kinks_are_not_taken_for_rounding(rule, rows):
+    x, y = DATA[:, :rows].astype(float)
+    run = minimize(lambda w, b: np.mean(abs(w * x + b - y)), rule, start=(1, 1), steps=120)
+    signs = np.sign(run.path[:-1] @ [x, np.ones(rows)] - y)
+    assert_allclose(run.gradients, signs @ np.c_[x, np.ones(rows)] / rows, atol=1e-4)
+
+
+@pytest.mark.parametrize("x", [1e-3, 1e-5, -1e-4])
+def test_a_jump_nearby_is_not_taken_for_rounding(x):
+    assert Objective(lambda x: (x - 1) ** 2 + 5 * (x < 0)).gradient(x) == pytest.approx(2 * x - 2)
+
+
+def test_a_float32_function_shows_up_a_gradient_that_is_a_tenth_too_large():
+    for start in np.ndindex(5, 5):
+        mine = Objective(
+            lambda p: np.float32(p - 0.5) @ np.float32(p - 0.5), lambda p: 2.2 * (p - 0.5)
+        )
+        with pytest.raises(ValueError, match="disagrees"):
+            mine.gradient(start)
+
+
 def test_a_function_may_refuse_a_nudge():
     def positive_only(x):
         assert x > 0

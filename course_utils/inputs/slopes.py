@@ -1,12 +1,12 @@
 """Measure a function's slopes from its heights.
 
 Nudge a parameter to either side, and again by a longer nudge. If one parabola fits all five
-heights, its slope is the function's. If not, try another length.
+heights, its slope is the function's. If not, try shorter nudges, which get clear of
+a sharp turn. If the heights turn out to be rounded, longer ones are needed.
 """
 
 import math
 from collections.abc import Callable, Iterator
-from itertools import islice, takewhile
 
 import numpy as np
 
@@ -27,8 +27,7 @@ class Ladder:
         self._usual = max(1e-3, 1e-9 * self._x)
         if 0 < self._x < self._usual and abs(self._rise(self._usual)) > abs(height):
             self._usual = max(1e-3 * self._x, 1e-30)  # The whole problem is tiny.
-        longest = max(1, self._x, 1e-3 * math.cbrt(abs(height)))
-        self._top = math.ceil(math.log(longest / self._usual, RATIO))
+        self._top = math.ceil(math.log(max(1, self._x) / self._usual, RATIO))
         self._rungs: dict[int, tuple[float, float]] = {}
 
     def nudge(self, k: int) -> float:
@@ -51,56 +50,69 @@ class Ladder:
         (slope, bend), (far_slope, far_bend) = self.rung(k), self.rung(k + 1)
         return abs(slope - far_slope) + abs(bend - far_bend / RATIO)
 
-    def fits(self, k: int, share: float = 0.01) -> bool:
-        return self.misfit(k) < share * self.steepness(k)
-
-    def best_rung(self) -> int | None:
-        """Rounding needs longer nudges, and a sharp turn shorter ones. None if nothing fits."""
-        shorter = takewhile(lambda k: k == 0 or self.steepness(k + 1) != 0, range(0, -30, -1))
-        fine = next((k for k in shorter if self.fits(k, 1e-4)), None)
-        # Smooth ground fits better by degrees. A sudden fit may lie between two steps of rounding.
-        if fine == 0 or (fine and self.misfit(fine) > 1e-3 * self.misfit(fine + 1)):
-            return fine
-        longer = range(1, self._top)
-        helpful = takewhile(lambda k: k == 1 or 2 * self.misfit(k) < self.misfit(0), longer)
-        k = min(0, *helpful, key=self.misfit)
-        is_confirmed = k > 0 and (self.fits(k - 1, 0.2) or self.fits(k + 1, 0.2))
-        if self.steepness(0) and self.fits(k, 0.2 if is_confirmed else 0.01):
-            return k
-        rough = filter(self.fits, range(min(self._rungs), self._top))
-        return fine or min(islice(rough, 4), key=self.misfit, default=None)
+    def best_rung(self) -> tuple[int, float, float]:
+        """Which rung to believe, how far out its slope may be, and the heights' rounding."""
+        for k in range(0, -30, -1):
+            if self.misfit(k) < 1e-4 * self.steepness(k):
+                is_sure = k == 0 or self._longer_agree(self.rung(k)[0])
+                return (k, self.misfit(k), 0) if is_sure else self._climb(k, 0)
+            if self.steepness(k) == 0:
+                break
+        # So this is a kink, or ground that is level or too coarsely rounded to show its slope.
+        if math.isnan(self.steepness(k + 1)):  # or else the very edge of the function's domain
+            return k + 1, math.nan, 0
+        moving = next((j for j in range(k, self._top + 6) if self.steepness(j) > 0), None)
+        return self._climb(k - 1, 0 if moving is None else self._grain(self.nudge(moving), 0))
 
     def slope(self) -> tuple[float, float]:
-        """The slope, and how much of a slope coarse rounding could be hiding."""
-        if (k := self.best_rung()) is not None:
-            near, far = self.rung(k)[0], self.rung(k + 1)[0]
-            slope = near + (near - far) / (RATIO**2 - 1)  # A cubic's error cancels.
-            is_sure = self.fits(k) or self.misfit(k) < 1e-9 * self.steepness(self._top)
-            return slope, 0 if is_sure else self.misfit(k)
-        # So this is a kink or level ground. Use the shortest nudge that is well clear of rounding.
-        rises = {k: self.steepness(k) * self.nudge(k) for k in sorted(self._rungs)}
-        if not (moving := [k for k in rises if rises[k] > 0]):
-            return self.rung(0)[0], 0
-        grain = self._grain(self.nudge(moving[0]))
-        k = next((k for k in rises if not rises[k] < 1e4 * grain), moving[-1]) - 2
-        size = max(rises[moving[0]], min(1, max(abs(self._height), rises[moving[-1]])))
-        if grain <= 1e-5 * size:
-            return self.rung(k)[0], 0
-        return self.rung(k)[0], self.misfit(k) + grain / (self.nudge(k) or math.inf)
+        """The slope and its doubt. One that is far below the slopes around counts as none."""
+        k, doubt, grain = self.best_rung()
+        near, far = self.rung(k)[0], self.rung(k + 1)[0]
+        slope = near + (near - far) / (RATIO**2 - 1)  # A cubic's error cancels.
+        if not grain:
+            return slope, 0
+        size = min(1, max(abs(self._height), self.steepness(self._top) * self.nudge(self._top)))
+        around = max(self.steepness(k), self.steepness(self._top - 1))
+        return slope, 0 if grain <= 1e-6 * size or doubt <= 0.003 * around else doubt
+
+    def _longer_agree(self, slope: float) -> bool:
+        """Whether longer nudges find this slope too, at least on the side away from a kink."""
+        (near, near_bend), (far, far_bend) = self.rung(1), self.rung(2)
+        sides = (RATIO * (near + s * near_bend) - (far + s * far_bend) for s in (1, -1))
+        found = (near, *(side / (RATIO - 1) for side in sides))
+        return any(abs(other - slope) <= 0.01 * (abs(slope) + abs(near_bend)) for other in found)
+
+    def _climb(self, shortest: int, grain: float) -> tuple[int, float, float]:
+        """Go up while rounding matters less and less, until the curve of the ground takes over."""
+        best, least = shortest, math.inf
+        for k in range(shortest, self._top):
+            doubt = abs(self.rung(k)[0] - self.rung(k + 1)[0]) + grain / (self.nudge(k) or math.nan)
+            if doubt > 4 * least:
+                # The nudges so far may have fallen between two steps of a rounded term.
+                coarser = self._grain(self.nudge(k + 1), self.rung(best)[0])
+                return self._climb(k, coarser) if coarser > 100 * grain else (best, least, grain)
+            best, least = (k, doubt) if doubt < least else (best, least)
+        return best, least, grain
+
+    def _grain(self, distance: float, slope: float) -> float:
+        """The size of the steps by which the ground leaves a line. 0 if it leaves by a ramp."""
+
+        def gap(d: float) -> float:
+            return abs(self._rise(d) - slope * d)
+
+        near, far = 0.0, max(distance, -distance, key=gap)
+        whole = gap(far)
+        for _ in range(16):
+            middle = (near + far) / 2
+            near, far = (middle, far) if gap(middle) < whole / RATIO else (near, middle)
+        step = abs(gap(far) - gap(near))
+        return step if step > 1e-3 * whole else 0
 
     def _rise(self, distance: float) -> float:
         try:
             return self._f(self._point + distance * self._direction) - self._height
         except Exception:  # The run never went there, and the function may refuse to.
             return math.nan
-
-    def _grain(self, distance: float) -> float:
-        """The first change in height within `distance`: a step if it is rounded, or else nil."""
-        level, moved = 0.0, distance if self._rise(distance) else -distance
-        for _ in range(24):
-            middle = (level + moved) / 2
-            level, moved = (level, middle) if self._rise(middle) else (middle, moved)
-        return abs(self._rise(moved))
 
 
 @np.errstate(all="ignore")
@@ -126,13 +138,13 @@ def verify_gradient(f: Function, gradient: Callable[[Array], Array], start: Arra
     for point, direction, what in _probes(start):
         try:
             ladder = Ladder(f, point, f(point), direction)
-            claimed, k = gradient(point) @ direction, ladder.best_rung()
+            claimed, (k, doubt, _) = gradient(point) @ direction, ladder.best_rung()
         except Exception:  # It may refuse to go there. A real fault raises again in the run.
             continue
-        if k is None:  # At a kink, more than one slope is fair.
-            continue
-        found, bend = ladder.rung(k)
-        if abs(claimed - found) > abs(bend) + 1e-3 * abs(found) + 10 * ladder.misfit(k):
+        # No parabola fits a kink, so there any slope between those of the two sides passes.
+        found, _ = ladder.rung(k)
+        slack = 1e-3 * ladder.steepness(k) + 5 * (doubt + ladder.misfit(k))
+        if 0 < slack < abs(claimed - found):
             raise ValueError(
                 f"The gradient disagrees with the function: at {_text(point)} its {what} is "
                 f"{claimed:.5g}, but the function's slope there is {found:.5g}."
