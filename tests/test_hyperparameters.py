@@ -59,7 +59,7 @@ def plain(step):
         ("lr=.1, rho=.9, eps=1e-8", rms("lr", "rho"), "learning_rate=lr gamma=rho epsilon=eps"),
         ("α=.1, γ=.9, ε=1e-8", rms("α", "γ"), "learning_rate=α gamma=γ epsilon=ε"),
         ("LR=.1, beta_1=.9, b2=.9", plain("g"), "learning_rate=LR beta1=beta_1 beta2=b2"),
-        ("stepSize=.1, momentum=.9", plain("stepSize * g"), "learning_rate=stepSize beta=momentum"),
+        ("stepSize=.1, momentum=.9", plain("g"), "learning_rate=stepSize beta=momentum"),
         ("step_size=9, alpha=.1", plain("alpha / 2**(t // step_size) * g"), "learning_rate=alpha"),
         ("alpha=.1, gamma=.9", rms("gamma", "alpha"), "learning_rate=alpha gamma=gamma"),
         ("alpha=.1, weight_decay=.1", plain("alpha * g"), "learning_rate=alpha"),
@@ -157,6 +157,11 @@ class Wraps(Base):
         self.inner = RMSProp(lr)
 
 
+class HandsAllOn(Base):
+    def __init__(self, *args, **kwargs):
+        self.inner = RMSProp(*args, **kwargs)
+
+
 class Encloses(Base):
     def __init__(self, lr=0.1):
         self.at = lambda t: lr / t
@@ -174,7 +179,13 @@ def used():
 
 
 @pytest.mark.parametrize(
-    "instance", [Rescales(0.5), Wraps(0.5), Encloses(0.5), Tiles(0.1 + 1e-12), used()]
+    "instance",
+    [
+        *(rule(0.5) for rule in (Rescales, Wraps, HandsAllOn, Encloses)),
+        HandsAllOn(gamma=0.5),
+        Tiles(0.1 + 1e-12),
+        used(),
+    ],
 )
 def test_an_instance_that_cannot_be_read_is_refused_and_not_guessed_at(instance):
     with pytest.raises(TypeError, match="pass the class instead"):

@@ -30,6 +30,7 @@ USUAL_VALUES = {
     "learning_rate": 0.1, "gamma": 0.9, "epsilon": 1e-8, "beta": 0.9, "beta1": 0.9, "beta2": 0.999,
 }  # fmt: skip
 NO_DEFAULT = inspect.Parameter.empty
+BY_NAME = {inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY}
 
 
 class OptimizerMaker:
@@ -67,7 +68,9 @@ class OptimizerMaker:
         if "learning_rate" not in roles:
             alphas = [name for name in spelled if spelled[name] in ("alpha", "α")]
             rates = alphas if alphas and "gamma" in roles else filter(self._is_rate, spelled)
-            if rate := next(iter(rates), None):
+            # Noise or a projection hides the proportion, and then the name has to do.
+            step_size = next((name for name in spelled if spelled[name] == "stepsize"), None)
+            if rate := next(iter(rates), step_size):
                 roles["learning_rate"] = rate
                 del spelled[rate]
         memories = [name for name in spelled if spelled[name] in MAYBE_MEMORY]
@@ -154,7 +157,8 @@ class OptimizerMaker:
         self._given = {n: v for n, v in found.items() if not _alike(v, arguments[n], False)}
         self.defaults |= {name: found[name] for name in self.defaults if name in found}
         # An argument that we did not find could be inside any attribute, so each must then compare.
-        found_all = found.keys() >= self.defaults.keys()
+        kinds = {a.kind for a in inspect.signature(self._make).parameters.values()}
+        found_all = found.keys() >= self.defaults.keys() and kinds <= BY_NAME
         with suppress(TypeError):
             if _alike(holdings(self.build()), stored, found_all):
                 return
@@ -175,9 +179,7 @@ def is_optimizer(thing: object) -> TypeGuard[Optimizer]:
 def named_arguments(function: Callable[..., object]) -> dict[str, Any]:
     """Each argument that can be given by name, with its default."""
     arguments = inspect.signature(function).parameters.values()
-    return {
-        a.name: a.default for a in arguments if a.kind in (a.POSITIONAL_OR_KEYWORD, a.KEYWORD_ONLY)
-    }
+    return {a.name: a.default for a in arguments if a.kind in BY_NAME}
 
 
 def _parents_arguments(maker: object) -> dict[str, Any]:
