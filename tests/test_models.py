@@ -257,7 +257,7 @@ def test_every_form_of_date_gives_the_same_days():
 def test_pandas_rows_in_another_order_are_refused_and_renumbered_ones_are_not():
     table = pd.DataFrame({"x": [3, 1, 2, 5], "y": [7, 3, 5, 11]})
     X = table.sort_values("x")[["x"]]
-    with pytest.raises(ValueError, match="different orders"):
+    with pytest.raises(ValueError, match=r"different orders.*to_numpy.*y\.loc"):
         LineFit(X, table["y"])
     assert LineFit(X, table["y"].loc[X.index]).minimum == pytest.approx([2, 1])
     assert LineFit(table[["x"]][1:], pd.Series([3, 5, 11])).minimum == pytest.approx([2, 1])

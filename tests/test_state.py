@@ -132,13 +132,13 @@ def test_a_log_noise_and_constants_are_not_state(noise):
     assert_array_equal(minimize(BOWL, rule, **SETUP).gradients, names["log"])
 
 
-@pytest.mark.parametrize("log", ["{'g': [], 'p': []}", "defaultdict(list)"])
-def test_two_logs_may_be_in_a_dict_and_hold_the_run_and_nothing_else(log):
+@pytest.mark.parametrize("log", ["{0: [], 1: []}", "defaultdict(list)", "([], [])"])
+def test_two_logs_may_be_kept_together_and_hold_the_run_and_nothing_else(log):
     outside = f"from collections import defaultdict; log = {log}"
-    rule, names = rule_from("log['g'].append(g); log['p'].append(params); size = 1", outside)
+    rule, names = rule_from("log[0].append(g); log[1].append(params); size = 1", outside)
     run = minimize(BOWL, rule, **SETUP)
-    assert_array_equal(names["log"]["g"], run.gradients)
-    assert_array_equal(names["log"]["p"], run.path[:-1])
+    assert_array_equal(names["log"][0], run.gradients)
+    assert_array_equal(names["log"][1], run.path[:-1])
 
 
 def test_a_function_that_hands_out_one_optimizer_is_refused():

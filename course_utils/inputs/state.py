@@ -106,7 +106,7 @@ def _outside(optimizer: Optimizer) -> dict[str, object]:
         value = getattr(value, "__func__", value)
         if ".__" in name and not isinstance(value, FunctionType):  # Python's own bookkeeping
             continue
-        if not isinstance(value, dict):  # A dict is judged entry by entry.
+        if not isinstance(value, dict | tuple):  # These are judged entry by entry.
             found[name] = value
         if id(value) in seen:
             continue
@@ -114,8 +114,9 @@ def _outside(optimizer: Optimizer) -> dict[str, object]:
         is_theirs = getattr(value, "__module__", None) in modules
         if isinstance(value, FunctionType):
             waiting += _reached_by(value) if is_theirs else []
-        elif isinstance(value, dict):
-            waiting += [(f"{name}[{key!r}]", inner) for key, inner in value.items()]
+        elif isinstance(value, dict | tuple):
+            entries = value.items() if isinstance(value, dict) else enumerate(value)
+            waiting += [(f"{name}[{key!r}]", inner) for key, inner in entries]
         elif is_theirs or isinstance(value, (SimpleNamespace, *RULES)):
             waiting += [(f"{name}.{key}", inner) for key, inner in attributes(value).items()]
     return found

@@ -16,7 +16,10 @@ def as_examples(X: Any, y: Any) -> tuple[Data, Data]:
         raise ValueError(f"X has {len(table)} rows but y has {len(labels)}: they must match.")
     are_pandas = hasattr(X, "loc") and hasattr(y, "loc")
     if are_pandas and not X.index.equals(y.index) and set(X.index) == set(y.index):
-        raise ValueError("X and y have their rows in different orders: pass y.loc[X.index].")
+        raise ValueError(
+            "X and y have their row labels in different orders: pass y.to_numpy() if the rows "
+            "already go together as they stand, or y.loc[X.index] if equal labels do."
+        )
     return table, labels
 
 
