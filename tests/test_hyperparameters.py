@@ -87,6 +87,11 @@ def test_only_a_plain_name_gives_up_its_label():
     assert maker.argument("gamma") == maker.argument("rho") == "decay"
 
 
+def test_a_step_size_that_is_the_rate_is_labelled_so():
+    maker = OptimizerMaker(rule_with("step_size=.1", plain("step_size * g")))
+    assert maker.label("step_size") == "learning_rate"
+
+
 def test_a_setting_reaches_its_argument_under_any_name():
     made = OptimizerMaker(Renames).build(eta=0.3, gamma=0.5)
     assert (made.learning_rate, made.decay) == (0.3, 0.5)

@@ -102,6 +102,7 @@ def rule_from(body, outside=""):
         ("kept['G'] = size = kept.get('G', 0) + g**2", "kept = {}", "kept"),
         ("global S; S = (S[0] + 1, g); size = S[0]", "S = (0, 0)", "S"),
         ("global t; t += Decimal(1); size = int(t)", "from decimal import *; t = Decimal()", "t"),
+        ("size = left.popitem()[1]", "left = dict.fromkeys(range(99), 1)", "left"),
         ("seen.append(g); size = len(seen)", "seen = []", "seen"),
         ("box.t += 1; size = box.t", "box = SimpleNamespace(t=0)", "box.t"),
         ("return inner.update(params, g)", "inner = AdaGrad()", "inner.G"),

@@ -15,7 +15,7 @@ from course_utils.optimizers import RULES, Optimizer
 
 # These are taken at their word. Names are compared in lower case, without underscores.
 PLAIN_NAMES = {
-    "learning_rate": "learningrate lr eta η learnrate lrate",
+    "learning_rate": "learningrate lr eta η stepsize learnrate lrate",
     "gamma": "gamma γ rho ρ",
     "epsilon": "eps",
     "beta": "momentum",
@@ -60,6 +60,9 @@ class OptimizerMaker:
     def roles(self) -> dict[str, str]:
         """Its own name for each of our hyperparameters that it has: {"learning_rate": "lr"}."""
         roles = _plain(self.defaults)
+        # A schedule calls its period step_size, so that name gives way to a measured rate.
+        is_doubtful = spelling(roles.get("learning_rate", "")) == "stepsize"
+        step_size = roles.pop("learning_rate") if is_doubtful else None
         spelled = {
             name: spelling(name)
             for name, default in self.defaults.items()
@@ -68,11 +71,9 @@ class OptimizerMaker:
         if "learning_rate" not in roles:
             alphas = [name for name in spelled if spelled[name] in ("alpha", "α")]
             rates = alphas if alphas and "gamma" in roles else filter(self._is_rate, spelled)
-            # Noise or a projection hides the proportion, and then the name has to do.
-            step_size = next((name for name in spelled if spelled[name] == "stepsize"), None)
             if rate := next(iter(rates), step_size):
                 roles["learning_rate"] = rate
-                del spelled[rate]
+                spelled.pop(rate, None)
         memories = [name for name in spelled if spelled[name] in MAYBE_MEMORY]
         known = [name for role, name in roles.items() if role not in ("learning_rate", "epsilon")]
         for name in spelled:

@@ -84,7 +84,8 @@ def no_shared_state(optimizer: Optimizer, params: Array) -> Iterator[None]:
     held = _outside(optimizer)  # While they are held, no new object can take one's id.
     before = {name: _snapshot(value) for name, value in held.items()}
     yield
-    changed = {n: v for n, v in _outside(optimizer).items() if _snapshot(v) != before.get(n)}
+    after = dict.fromkeys(before) | _outside(optimizer)  # What has been removed counts as None.
+    changed = {name: value for name, value in after.items() if _snapshot(value) != before.get(name)}
     lists = [value for value in changed.values() if isinstance(value, list)]
     for name, value in changed.items():
         if not isinstance(value, list) or not _is_log(value, lists, optimizer, params):
