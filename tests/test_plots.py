@@ -244,6 +244,12 @@ def test_objectives_made_in_a_loop_do_not_share_a_map():
         plots.path(runs)
 
 
+def test_mirrored_landscapes_do_not_share_a_map_even_with_no_steps():
+    runs = [run_of(objective=f, start=(1, 1), steps=0) for f in (BOWL, quadratic(7, 5))]
+    with pytest.raises(ValueError, match="another objective"):
+        plots.contours(runs)
+
+
 def test_runs_on_one_noisy_objective_share_a_map():
     rng = np.random.default_rng(0)
     noisy = Objective(lambda p: BOWL.loss(p) + rng.random(), BOWL.gradient)

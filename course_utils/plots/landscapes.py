@@ -130,13 +130,14 @@ def _share_ground(one: Run, other: Run) -> bool:
     if one.path.shape[1] != other.path.shape[1]:
         return False
     rows = [(run, np.linspace(0, len(run.path) - 1, 9).astype(int)) for run in (one, other)]
-    points = np.concatenate([*(run.path[at] for run, at in rows), one.path[:1] + 0.137])
+    beside_start = one.path[0] + np.eye(one.path.shape[1])
+    points = np.concatenate([*(run.path[at] for run, at in rows), beside_start])
     recorded = np.concatenate([run.losses[at] for run, at in rows])
     first, again, second = (losses_at(run.objective, points) for run in (one, one, other))
     agree = partial(np.allclose, rtol=1e-9, atol=1e-12 * abs(recorded[0]), equal_nan=True)
     if not agree(first, again):  # Noise leaves nothing to measure.
         return one.objective is other.objective
-    return agree(first, second) and agree(first[:-1], recorded)
+    return agree(first, second) and agree(first[: len(recorded)], recorded)
 
 
 @styled
