@@ -63,8 +63,8 @@ class Objective:
 
     def complaint(self, point: Array) -> str:
         """The error that your code raises at this point, in brackets. Empty if there is none."""
-        said = [code.complaint(point) for code in (self._function, self._gradient) if code]
-        return said[0] or said[-1]
+        said = self._function.complaint(point)
+        return self._gradient.complaint(point) if self._gradient and not said else said
 
     def __repr__(self) -> str:
         return f"<Objective {self.name}>"
