@@ -247,17 +247,22 @@ def test_slopes_are_found_in_any_unit_and_precision(shape, unit, precision):
     assert_allclose(unit * found.ravel(), slope(PLACES), rtol=0.01, atol=1e-3)
 
 
+def assert_right_or_too_rough(f, x, expected, may_refuse):
+    try:
+        (found,) = Objective(f).gradient(x)
+    except ValueError as error:
+        assert may_refuse and "too rough" in str(error)
+    else:
+        assert found == expected
+
+
 @pytest.mark.parametrize("digits", [2, 4, 6])
 @pytest.mark.parametrize("shape", SHAPES)
 def test_a_rounded_function_gets_its_slope_or_a_refusal(shape, digits):
     f, slope = SHAPES[shape]
     for x in PLACES:
-        try:
-            (found,) = Objective(lambda x: round(f(x), digits)).gradient(x)
-        except ValueError as error:
-            assert digits < 6 and "too rough" in str(error)
-        else:
-            assert found == pytest.approx(slope(x), rel=0.06, abs=0.01)
+        expected = pytest.approx(slope(x), rel=0.06, abs=0.01)
+        assert_right_or_too_rough(lambda x: round(f(x), digits), x, expected, digits < 6)
 
 
 def test_a_noisy_function_needs_its_gradient():
@@ -310,12 +315,9 @@ def test_a_smooth_penalty_does_not_hide_a_float32_loss(shape, lift):
 
     for x in PLACES:
         assert Objective(penalised, gradient).gradient(x) == gradient(x)
-        try:
-            (found,) = Objective(penalised).gradient(x)
-        except ValueError as error:  # Nearly level ground, high up, is beyond float32.
-            assert lift and abs(gradient(x)) < 0.05 and "too rough" in str(error)
-        else:
-            assert found == pytest.approx(gradient(x), rel=0.01, abs=2e-3)
+        expected = pytest.approx(gradient(x), rel=0.01, abs=2e-3)
+        is_beyond_float32 = lift and abs(gradient(x)) < 0.05  # nearly level ground, high up
+        assert_right_or_too_rough(penalised, x, expected, is_beyond_float32)
 
 
 def test_a_smooth_penalty_does_not_hide_a_rounded_loss():
@@ -331,12 +333,8 @@ def test_a_smooth_penalty_does_not_hide_a_rounded_loss():
 def test_a_lifted_function_gets_its_slope_or_a_refusal(shape, lift):
     f, slope = SHAPES[shape]
     for x in PLACES:
-        try:
-            (found,) = Objective(lambda x: lift + f(x)).gradient(x)
-        except ValueError as error:
-            assert lift > 1e10 and "too rough" in str(error)
-        else:
-            assert found == pytest.approx(slope(x), rel=0.03, abs=0.01)
+        expected = pytest.approx(slope(x), rel=0.03, abs=0.01)
+        assert_right_or_too_rough(lambda x: lift + f(x), x, expected, lift > 1e10)
 
 
 @pytest.mark.parametrize("frequency", [50, 500, 1e4, 1e6])
